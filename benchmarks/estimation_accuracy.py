@@ -61,7 +61,7 @@ def motion_row(walk: walks.Walk, gyro_bias: tuple | None = None) -> str:
     errors = walks.velocity_errors(walk, estimates)
     deviations = np.sqrt([estimate.velocity_variance for estimate in estimates])[:, None]
     states = [walk.states[estimate.stamp // 1_000_000] for estimate in estimates]
-    path = np.array([state.base_position for state in states]) - walk.states[0].base_position
+    path = np.array([state.base_position for state in states])
     off = np.array([estimate.position for estimate in estimates]) - path
     spread = np.sqrt([estimate.position_variance for estimate in estimates])[:, None]
     ups = [
@@ -69,7 +69,7 @@ def motion_row(walk: walks.Walk, gyro_bias: tuple | None = None) -> str:
         for e, s in zip(estimates, states, strict=True)
     ]
     tilt = np.linalg.norm(np.diff(ups, axis=1), axis=2)
-    length = np.linalg.norm(path[-1])
+    length = np.linalg.norm(path[-1] - walk.states[0].base_position)
     return (
         f"{np.sqrt((errors**2).sum(axis=1).mean()):.3f} |"
         f" {np.linalg.norm(off[-1]) / length:.1%} of {length:.1f} m |"

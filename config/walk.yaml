@@ -12,6 +12,7 @@ namespace: ""
 priority: 60       # real-time priority of the control loop; 0: ordinary scheduling
 output: effort     # or position, for drivers that close the PD loop in the motor
 topics: {}         # other names, such as {joint_states: /robot_joint_states}
+publish_tf: true   # false: leave `odom` to the base, and `base_footprint`, to another program
 gains: {}          # in place of the policy's, such as {left_knee: {kp: 90, kd: 3}}
 
 # Simulation only.

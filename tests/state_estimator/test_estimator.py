@@ -34,9 +34,9 @@ def test_velocity_position_and_their_covariances(walk):
     deviations = np.sqrt([estimate.velocity_variance for estimate in estimates])[:, None]
     assert (np.abs(errors) < 2 * deviations).mean() > 0.9
     assert deviations.mean() < 0.04  # honest, not merely large
-    path = at(estimates, walk.true("base_position")) - walk.states[0].base_position
+    path = at(estimates, walk.true("base_position"))
     drift = np.linalg.norm(estimates[-1].position - path[-1])
-    assert drift < 0.02 * np.linalg.norm(path[-1])
+    assert drift < 0.02 * np.linalg.norm(path[-1] - path[0])
     assert drift < 3 * estimates[-1].position_variance ** 0.5
 
 
@@ -56,8 +56,24 @@ def test_stairs(robot):
     walk = walks.walk(robot, terrain="stairs-up", rise=0.1, steps=3)
     estimates = walks.live_estimates(walk)[SETTLED]
     assert rms(walks.velocity_errors(walk, estimates)) < 0.08
-    climbed = walk.states[-1].base_position[2] - walk.states[0].base_position[2]
-    assert estimates[-1].position[2] == pytest.approx(climbed, abs=0.07)
+    assert estimates[-1].position[2] == pytest.approx(walk.states[-1].base_position[2], abs=0.07)
+
+
+@pytest.mark.parametrize("robot", ["n1", "cassie"])
+def test_a_level_floor_does_not_sink(robot):
+    walk = walks.walk(robot, seconds=12.0)
+    estimates = walks.live_estimates(walk)
+    heights = np.array([estimate.position[2] for estimate in estimates])
+    errors = heights - at(estimates, walk.true("base_position"))[:, 2]
+    assert np.abs(errors).max() < 0.015
+    assert np.abs(np.diff(errors[SETTLED])).max() < 0.002  # corrections do not jump
+
+
+def test_a_gentle_ramp_reads_as_level_and_the_covariance_allows_for_it():
+    walk = walks.walk("n1", seconds=8.0, speed=0.5, terrain="slope", angle=2)
+    last = walks.live_estimates(walk)[-1]
+    missed = walk.states[-1].base_position[2] - last.position[2]
+    assert 0.04 < missed < last.position_variance**0.5
 
 
 def test_a_raw_imu_with_a_biased_gyroscope(walk):

@@ -14,7 +14,6 @@ from helpers import walks
 from helpers.ros import Probe
 from locomotion_core.rotations import up_vector
 from node_runtime.messages import EVERY_CHANGE, nanoseconds, set_stamp
-from state_estimator.outputs import as_transform
 
 
 @pytest.fixture
@@ -62,6 +61,7 @@ def test_a_raw_imu_gets_an_orientation_and_the_robot_an_odometry(probe):
     assert oriented[-1].orientation_covariance[0] > 0
     assert (last.header.frame_id, last.child_frame_id) == ("odom", "base_link")
     assert last.pose.pose.position.x == pytest.approx(true.base_position[0], abs=0.05)
+    assert last.pose.pose.position.z == pytest.approx(true.base_position[2], abs=0.05)
     assert last.twist.twist.linear.x == pytest.approx(true.linear_velocity[0], abs=0.1)
     for covariance in last.pose.covariance, last.twist.covariance:
         assert np.linalg.eigvalsh(np.reshape(covariance, (6, 6))).min() > 0
@@ -69,12 +69,3 @@ def test_a_raw_imu_gets_an_orientation_and_the_robot_an_odometry(probe):
     assert {contact.data for contact in contacts} == {True, False}
     heard = probe.node.get_subscriber_names_and_types_by_node("state_estimator_node", "/")
     assert {topic for topic, _ in heard} == {"/joint_states", "/imu/data_raw", "/policy/velocity"}
-
-
-def test_the_transform_is_the_odometry():
-    estimate = walks.live_estimates(walks.walk("n1", seconds=0.6))[-1]
-    message = as_transform(estimate, "base_link")
-    shift, turn = message.transform.translation, message.transform.rotation
-    assert (message.header.frame_id, nanoseconds(message.header.stamp)) == ("odom", estimate.stamp)
-    assert [shift.x, shift.y, shift.z] == estimate.position
-    assert (turn.x, turn.y, turn.z, turn.w) == estimate.orientation

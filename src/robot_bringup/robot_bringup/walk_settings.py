@@ -11,6 +11,7 @@ from locomotion_core.schema import check_format, read_yaml, validated
 from policy_controller.settings import JointControl, PolicyChoice
 from robot_bringup.teleop.settings import TeleopSettings
 from sim_bridge.settings import RunControl, World
+from state_estimator.settings import Frames
 
 ROS_NAME = r"/?[A-Za-z_][A-Za-z0-9_]*(/[A-Za-z_][A-Za-z0-9_]*)*"
 TopicName = Annotated[str, Field(pattern=f"^{ROS_NAME}$", max_length=200)]
@@ -26,7 +27,7 @@ SHAPED_BY = {
 }
 
 
-class WalkSettings(JointControl, PolicyChoice, RunControl, World):
+class WalkSettings(JointControl, PolicyChoice, Frames, RunControl, World):
     format: Literal[1] = 1
     realtime: bool = Field(False, description="Physics does not wait for the controllers")
     record: str = Field("", description="Record a bag in this new folder")

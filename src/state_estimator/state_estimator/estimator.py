@@ -31,6 +31,7 @@ class Estimate(NamedTuple):
     spin: Triple
     position_variance: float
     velocity_variance: float
+    soles: list[Triple]  # left and right, in the base frame
     forces: list[Triple]  # left and right; means over the last 10 ms in the odom frame, N
     contact: tuple[bool, ...]
     misfit: float
@@ -39,7 +40,7 @@ class Estimate(NamedTuple):
 class StateEstimator:
     def __init__(self, robot: Robot) -> None:
         self.attitude = AttitudeFilter()
-        self._forces, self._odometry = GroundForces(robot), Odometry(robot.weight)
+        self._forces, self._odometry = GroundForces(robot), Odometry(robot)
         self._names = list(robot.joints)
         self._joints: deque[tuple[int, np.ndarray]] = deque(maxlen=BACKLOG)
         self._imu: deque[tuple[int, tuple[float, ...]]] = deque(maxlen=BACKLOG)
@@ -121,6 +122,7 @@ class StateEstimator:
         latest: list[float],
         spin: Triple,
         specific_force: Triple,
+        soles: list[Triple],
         forces: list[Triple],
         leg_velocities: list[Triple],
         misfit: float,
@@ -128,7 +130,7 @@ class StateEstimator:
         odometry, orientation = self._odometry, _unit(latest)
         step = WINDOW if self._done is None else (end - self._done) / SECOND
         learned, self._done = self._take_learned(end), end
-        odometry.update(step, _unit(middle), specific_force, forces, leg_velocities, learned)
+        odometry.update(step, _unit(middle), specific_force, soles, forces, leg_velocities, learned)
         self.attitude.velocity = odometry.leg_velocity  # the filtered one would hide a wrong tilt
         x, y, z = odometry.velocity.tolist()
         return Estimate(
@@ -139,6 +141,7 @@ class StateEstimator:
             spin,
             odometry.position_variance,
             odometry.velocity_variance,
+            soles,
             odometry.force,
             tuple(odometry.contact),
             misfit,

@@ -26,6 +26,7 @@ TOUCHDOWN, LIFTOFF = 0.1, 0.05  # vertical force, in body weights
 class Support(NamedTuple):
     """A row for each window; then left and right. Vectors are in the base frame."""
 
+    sole: np.ndarray  # where its middle is
     force: np.ndarray  # N
     base_velocity: np.ndarray  # what it must be if this foot's centre of pressure is at rest
     misfit: np.ndarray  # what no wrenches explain, in standard deviations
@@ -62,7 +63,7 @@ class GroundForces:
         twist = (motion.jacobian @ motion.velocity[:, None, :, None]).reshape(count, 2, 2, 3)
         rolling = self._rolling(wrench @ motion.sole_axes, twist[:, :, 1:] @ motion.sole_axes)
         velocity = twist[:, :, 0] + (motion.sole_axes @ rolling[..., None])[..., 0]
-        return Support(wrench[:, :, 0], -velocity, misfit)
+        return Support(motion.sole_places, wrench[:, :, 0], -velocity, misfit)
 
     def _rolling(self, wrench: np.ndarray, spin: np.ndarray) -> np.ndarray:
         """How the centre of pressure moves past the sole's middle, all in the sole's axes."""

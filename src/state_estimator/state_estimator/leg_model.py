@@ -20,6 +20,7 @@ class Motion(NamedTuple):
     unexplained: np.ndarray  # the generalized force that the ground must have supplied
     jacobian: np.ndarray  # of each sole: (6, degrees of freedom), linear then angular
     velocity: np.ndarray  # generalized, of a base that turns but does not travel
+    sole_places: np.ndarray
     sole_axes: np.ndarray  # forward, left and up as columns
 
 
@@ -78,18 +79,21 @@ class LegModel:
             [windows.specific_force, windows.spin_rate, windows.acceleration[:, order]]
         )
         force, axes = np.empty((count, self.size)), np.empty((count, 2, 9))
-        jacobian = np.empty((count, 2, 6, self.size))
+        jacobian, places = np.empty((count, 2, 6, self.size)), np.empty((count, 2, 3))
         angles, speeds, accelerations = data.qpos[7:], data.qvel, data.qacc
         needed, site_axes, sites = data.qfrc_inverse, data.site_xmat, self._sites.tolist()
+        site_places = data.site_xpos
         for i, row in enumerate(windows.position[:, order]):
             angles[:], speeds[:], accelerations[:] = row, velocity[i], acceleration[i]
             mujoco.mj_inverse(model, data)
             force[i] = needed
+            site_places.take(self._sites, 0, places[i])
             site_axes.take(self._sites, 0, axes[i])
             for rows, site in zip(jacobian[i], sites, strict=True):
                 mujoco.mj_jacSite(model, data, rows[:3], rows[3:], site)
         force[:, BASE:] -= (windows.torque * self._driven)[:, order]
-        return Motion(force, jacobian, velocity, axes.reshape(count, 2, 3, 3) @ self.link_to_sole)
+        sole_axes = axes.reshape(count, 2, 3, 3) @ self.link_to_sole
+        return Motion(force, jacobian, velocity, places, sole_axes)
 
     def _corners(self, site: int) -> np.ndarray:
         """Of the rectangle that can bear on the ground, from the middle of the sole."""

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from locomotion_core.robot import GRAVITY
+from locomotion_core.robot import GRAVITY, Robot
 from locomotion_core.rotations import Quaternion, Triple, yaw
 from state_estimator.attitude import to_world
+from state_estimator.floor import Floor
 from state_estimator.ground_forces import LIFTOFF, TOUCHDOWN
 
 # Standard deviations. They allow for errors that last longer than one window.
@@ -22,15 +23,16 @@ BLIND_ACCELERATION = 2.0  # m/s², assumed during one
 
 
 class Odometry:
-    """In a level frame whose heading is the IMU's, and whose origin is where the base began."""
+    """In a level frame whose heading is the IMU's, and whose origin is where the robot stood."""
 
-    def __init__(self, weight: float) -> None:
-        self._weight = weight
-        self.position = np.zeros(3)
+    def __init__(self, robot: Robot) -> None:
+        self._weight = robot.weight
+        self.position = np.array([0, 0, robot.base_height])  # Nav2 ignores obstacles below zero
         self.velocity = np.zeros(3)
         self.force: list[Triple] = [(0.0, 0.0, 0.0)] * 2  # on each foot, N
         self.contact = [False, False]
         self.distance = 0.0
+        self._floor = Floor()
         self._variance = 1.0  # of each axis of the velocity, which starts unknown
         self._discord = np.zeros(3)  # how the legs have lately differed from the estimate, m/s
         self._lasting = 0.0  # the size of that
@@ -43,13 +45,14 @@ class Odometry:
 
     @property
     def position_variance(self) -> float:
-        return (DRIFT * self.distance + self._blind_error + 0.005) ** 2
+        return (DRIFT * self.distance + self._blind_error + abs(self._floor.levelled) + 0.005) ** 2
 
     def update(
         self,
         step: float,
         orientation: Quaternion,
         specific_force: Triple,
+        soles: list[Triple],
         foot_forces: list[Triple],
         leg_velocities: list[Triple],
         learned: Triple | None = None,
@@ -80,6 +83,10 @@ class Odometry:
             mean = self._correct(mean, to_world(heading, learned), LEARNED_ERROR)
         self.position = self.position + mean * step
         self.velocity = mean + half_change
+        for foot, sole in enumerate(soles):
+            height = self.position[2] + to_world(orientation, sole)[2]
+            self._floor.feel(foot, height, self.force[foot][2] / self._weight)
+        self.position[2] += self._floor.correction(seen)
         self.distance += math.hypot(*mean.tolist()) * step
         self._blind_error += self._lasting * step
         if step > seen or not any(self.contact):

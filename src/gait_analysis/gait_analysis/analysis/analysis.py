@@ -81,10 +81,10 @@ def analyze(run: Run, estimate: bool = False) -> Analysis:
         with_valid_orientations(run.streams.get(r)) for r in ("ground_truth/odom", "odom")
     )
     estimation = None
-    if not obstacle and (estimate or not sensed or not odom):
+    if run.robot and not obstacle and (estimate or not sensed or not odom):
         estimation = estimating.estimate(run)
         if not odom and estimation.known.sum() > 4:
-            odom = estimating.follow(estimation, weight, run.streams.get("policy/velocity"))
+            odom = estimating.follow(estimation, run.robot, run.streams.get("policy/velocity"))
             run.notes.append("the bag has no odometry, so it is worked out from the sensors")
     body = trace_body(run, truth, odom)
     forces, reference = measured_forces(run, body, weight), None

@@ -9,7 +9,7 @@ from gait_analysis.analysis.sampling import covered, grid, resample, turns_at
 from gait_analysis.bags.cdr import JOINT_FIELDS
 from gait_analysis.bags.joints import Joints
 from gait_analysis.bags.run import Run, Stream
-from locomotion_core.robot import GRAVITY
+from locomotion_core.robot import GRAVITY, Robot
 from state_estimator.attitude import AttitudeFilter
 from state_estimator.ground_forces import GroundForces, Support
 from state_estimator.leg_model import model_for
@@ -124,14 +124,14 @@ def _better_model(run: Run, sample: Windows) -> GroundForces:
     return rigid
 
 
-def follow(estimation: Estimation, weight: float, learned: Stream | None) -> Stream:
+def follow(estimation: Estimation, robot: Robot, learned: Stream | None) -> Stream:
     """Odometry, with the columns of a recorded one."""
     rows = np.flatnonzero(estimation.known)[:: round(WINDOW / HOP)]
     time, turns = estimation.time[rows], estimation.turns[rows]
     quaternions, support = turns.as_quat(), estimation.support
     guesses = resample(time, learned.time, learned.values[:, :3]) if learned else None
     guessed = covered(time, learned.time) if learned else np.zeros(len(time), bool)
-    odometry, states = Odometry(weight), np.empty((len(rows), 2, 3))
+    odometry, states = Odometry(robot), np.empty((len(rows), 2, 3))
     for i, (row, step) in enumerate(
         zip(rows, np.diff(time, prepend=time[0] - WINDOW), strict=True)
     ):
@@ -139,6 +139,7 @@ def follow(estimation: Estimation, weight: float, learned: Stream | None) -> Str
             step,
             quaternions[i].tolist(),
             estimation.specific_force[row].tolist(),
+            support.sole[row].tolist(),
             support.force[row].tolist(),
             support.base_velocity[row].tolist(),
             guesses[i].tolist() if guesses is not None and guessed[i] else None,

@@ -1,0 +1,42 @@
+"""The frames that navigation needs, as REP 105 and REP 120 define them."""
+
+import math
+
+from geometry_msgs.msg import TransformStamped
+
+from locomotion_core.robot import Robot
+from locomotion_core.rotations import Quaternion, Triple, multiply, to_base, yaw
+from node_runtime.messages import set_stamp
+from state_estimator.attitude import to_world
+from state_estimator.estimator import Estimate
+
+ODOM, FOOTPRINT = "odom", "base_footprint"
+
+
+def transforms(estimate: Estimate, robot: Robot) -> list[TransformStamped]:
+    base, stamp, (x, y, z) = robot.base.name, estimate.stamp, estimate.position
+    found = [_transform(stamp, ODOM, base, (x, y, z), estimate.orientation)]
+    if all(link.name != FOOTPRINT for link in robot.links):  # a frame can have only one parent
+        found.append(_transform(stamp, base, FOOTPRINT, *_footprint(estimate)))
+    return found
+
+
+def _footprint(estimate: Estimate) -> tuple[Triple, Quaternion]:
+    """From the base: midway between the soles, as high as the lower one, and level."""
+    x, y, z, w = turn = estimate.orientation
+    left, right = (to_world(turn, sole) for sole in estimate.soles)
+    place = (left[0] + right[0]) / 2, (left[1] + right[1]) / 2, min(left[2], right[2])
+    half = yaw(turn) / 2
+    return to_base(turn, place), multiply((-x, -y, -z, w), (0, 0, math.sin(half), math.cos(half)))
+
+
+def _transform(
+    stamp: int, parent: str, child: str, place: Triple, orientation: Quaternion
+) -> TransformStamped:
+    message = TransformStamped(child_frame_id=child)
+    message.header.frame_id = parent
+    set_stamp(message.header.stamp, stamp)
+    shift, turn = message.transform.translation, message.transform.rotation
+    shift.x, shift.y, shift.z = place
+    turn.x, turn.y, turn.z, turn.w = orientation
+    return message
