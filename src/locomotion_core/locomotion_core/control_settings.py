@@ -27,7 +27,10 @@ class GainOverride(Schema):
     kd: NonNegative | None = None
 
 
-class ControlSettings(Schema):
-    command: CommandSettings = CommandSettings()
+class JointSettings(Schema):
     safety: SafetySettings = SafetySettings()
     gains: dict[str, GainOverride] = Field({}, description="By joint, in place of the policy's")
+
+
+class ControlSettings(JointSettings):
+    command: CommandSettings = CommandSettings()

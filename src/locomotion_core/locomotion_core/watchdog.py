@@ -15,18 +15,13 @@ RANGE_SLACK = 0.5  # rad past an end stop; more is a broken encoder, or degrees
 STUCK_SPEED = 0.2  # rad/s; any encoder that turns faster must count
 
 
-def joint_limits(robot: Robot) -> list[tuple[str, float, float, float]]:
-    """Each joint's name, the angles that its readings must stay between, and its top speed."""
+def joint_limits(robot: Robot) -> np.ndarray:
+    """As rows: the angles that each joint's readings must stay between, and its top speed."""
     passive_speed = PASSIVE_SPEED * max(motor.max_speed for motor in robot.motors.values())
-    return [
-        (
-            name,
-            joint.range[0] - RANGE_SLACK,
-            joint.range[1] + RANGE_SLACK,
-            joint.motor.max_speed if joint.motor else passive_speed,
-        )
-        for name, joint in robot.joints.items()
-    ]
+    joints = robot.joints.values()
+    lower, upper = np.array([joint.range for joint in joints]).T
+    fastest = [joint.motor.max_speed if joint.motor else passive_speed for joint in joints]
+    return np.array([lower - RANGE_SLACK, upper + RANGE_SLACK, fastest])
 
 
 class Stream:
@@ -90,7 +85,8 @@ class Watchdog:
         self._joints, self._imu = Stream("joint", timeout), Stream("IMU", timeout)
         self._stuck = StuckJoints(len(robot.joints), 2 * timeout)
         self._max_tilt = settings.max_tilt
-        self._limits = joint_limits(robot)
+        self._bounds = joint_limits(robot)
+        self._limits = list(zip(robot.joints, *self._bounds.tolist(), strict=True))
         self.value_problem: str | None = None
         self._sample: Sample | None = None
         self._sensed_at = 0
@@ -117,7 +113,7 @@ class Watchdog:
         sample = self._sample
         if not sample or self._joints.problem(now, bool(sample.velocity.any())):
             return np.zeros(len(self._limits), bool)
-        lowest, highest, fastest = np.array([limits[1:] for limits in self._limits]).T
+        lowest, highest, fastest = self._bounds
         in_range = (lowest < sample.position) & (sample.position < highest)
         return in_range & (np.abs(sample.velocity) < fastest) & ~self._stuck.stuck
 

@@ -14,11 +14,14 @@ class NodeSettings(Schema):
     launcher_pid: int = Field(0, description="If not 0, end when this parent process has gone")
 
 
-class Timing(Schema):
-    lockstep: bool = Field(False, description="Time advances only when each tick is answered")
+class Priority(Schema):
     priority: int = Field(
         60, ge=0, le=98, description="Real-time priority of the control loop; 0: off"
     )
+
+
+class Timing(Priority):
+    lockstep: bool = Field(False, description="Time advances only when each tick is answered")
 
 
 def flatten(settings: BaseModel | Mapping, prefix: str = "") -> Iterator[tuple[str, Any, str]]:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from locomotion_core.control_settings import CommandSettings, GainOverride, SafetySettings
+from locomotion_core.control_settings import CommandSettings, JointSettings
 from locomotion_core.schema import LowerCase, Number, Positive, Schema
 from node_runtime.parameters import NodeSettings, Timing
 
@@ -21,9 +21,7 @@ class PolicyNodeSettings(NodeSettings, Timing, PolicyChoice):
     pass
 
 
-class JointControl(Schema):
-    safety: SafetySettings = SafetySettings()
-    gains: dict[str, GainOverride] = Field({}, description="By joint, in place of the policy's")
+class JointControl(JointSettings):
     output: Annotated[Literal["effort", "position"], LowerCase] = Field(
         "effort", description="What the driver takes: effort, or position with joint_gains"
     )

@@ -16,7 +16,7 @@ from robot_bringup.recording.settings import RecorderSettings, check_bag_path
 from robot_bringup.supervisor import NodeProcess
 from robot_bringup.teleop.settings import TeleopNodeSettings
 from robot_bringup.walk_settings import WalkSettings
-from sim_bridge.engine import check_engine
+from sim_bridge.engine import check_engine, has_display
 from sim_bridge.settings import BridgeSettings, ViewerSettings
 from state_estimator.settings import EstimatorSettings
 
@@ -43,7 +43,7 @@ def check_ready(robot_name: str, settings: WalkSettings) -> None:
         check_bag_path(settings.record)
     if settings.simulated:
         check_engine(settings.sim)
-    if settings.view and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+    if settings.view and not has_display():
         raise InputError(
             "there is no display to open a window on; try `biped walk --video FILE.gif`"
         )

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from locomotion_core.errors import InputError
 from locomotion_core.schema import check_format, read_yaml, validated
+from node_runtime.parameters import Priority
 from policy_controller.settings import JointControl, PolicyChoice
 from robot_bringup.teleop.settings import TeleopSettings
 from sim_bridge.settings import RunControl, World
@@ -27,7 +28,7 @@ SHAPED_BY = {
 }
 
 
-class WalkSettings(JointControl, PolicyChoice, Frames, RunControl, World):
+class WalkSettings(JointControl, PolicyChoice, Priority, Frames, RunControl, World):
     format: Literal[1] = 1
     realtime: bool = Field(False, description="Physics does not wait for the controllers")
     record: str = Field("", description="Record a bag in this new folder")
@@ -36,9 +37,6 @@ class WalkSettings(JointControl, PolicyChoice, Frames, RunControl, World):
         "", pattern=f"^({ROS_NAME}|/?)$", max_length=100, description="ROS namespace"
     )
     network: bool = Field(False, description="Let other machines see a simulation")
-    priority: int = Field(
-        60, ge=0, le=98, description="Real-time priority of the control loop; 0: off"
-    )
     topics: dict[RemappableTopic, TopicName] = Field({}, description="Other names for topics")
     teleop: TeleopSettings = TeleopSettings()
 

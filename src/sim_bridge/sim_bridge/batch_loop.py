@@ -48,7 +48,7 @@ class BatchLoop:
         self._motors = np.array(robot.motor_indices)
         # Where the joints' angles, then their speeds, are in a row of `_gather`.
         self._columns = np.array([engine.coordinates, engine.model.nq + engine.dofs])
-        lowest, highest, fastest = np.array([limits[1:] for limits in joint_limits(robot)]).T
+        lowest, highest, fastest = joint_limits(robot)
         self._least, self._most = np.array([lowest, -fastest]), np.array([highest, fastest])
         self._blend_end = (first.settings.safety.blend_time * SECOND) + first.driver.period
         self._calm_tilt = first.settings.safety.max_tilt - TILT_RESERVE

@@ -79,9 +79,13 @@ def check_engine(name: str) -> str:
     return name
 
 
+def has_display() -> bool:
+    return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+
+
 def open_engine(name: str, robot: Robot, terrain: Terrain, window: bool = False) -> Engine:
     """With `window`, Gazebo or PyBullet also shows the run in its own viewer."""
     module, engine = ENGINES[check_engine(name)].split(":")
-    if window and sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ):
+    if window and not has_display():
         raise InputError(f"cannot open the window of {name}: there is no display")
     return getattr(importlib.import_module(module), engine)(robot, terrain, window)
