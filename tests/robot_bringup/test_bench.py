@@ -31,6 +31,8 @@ def test_latency_runs_to_the_first_torque_that_reflects_the_target(n1):
         )
     figures = timing(log, n1, law)
     assert (figures["latency_p50"], figures["response_p99"]) == pytest.approx((0.0032, 0.0002))
+    del log.commands[44:47]  # those samples are first answered by the torque of tick 47
+    assert timing(log, n1, law)["response_max"] == pytest.approx(0.0032)
 
 
 def test_the_command_measures_both_pipelines():

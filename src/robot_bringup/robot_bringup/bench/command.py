@@ -13,6 +13,7 @@ ROWS = {
     "cpu": ("CPU of both controllers", 1, "cores"),
     "response_p50": ("sample to torque, p50", 1e3, "ms"),
     "response_p99": ("sample to torque, p99", 1e3, "ms"),
+    "response_max": ("sample to torque, longest", 1e3, "ms"),
     "late_ticks": ("ticks late by a whole period", 100, "%"),
     "command_rate": ("torques", 1, "Hz"),
     "policy_rate": ("targets", 1, "Hz"),

@@ -46,6 +46,7 @@ def timing(log: Log, robot: Robot, law: PdLaw) -> dict[str, float]:
         "latency_p99": np.percentile(latencies, 99) / SECOND,
         "response_p50": np.percentile(responses, 50) / SECOND,
         "response_p99": np.percentile(responses, 99) / SECOND,
+        "response_max": responses.max() / SECOND,
         "late_ticks": np.mean(responses > 2 * TICK),
         "command_rate": len(commands) / seconds,
         "policy_rate": len(log.targets) / seconds,
