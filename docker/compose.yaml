@@ -25,6 +25,8 @@ services:
     ulimits:
       rtprio: 99
       memlock: -1
+    devices:
+      - /dev/cpu_dma_latency  # to keep the cores awake
     environment:
       - ROS_DOMAIN_ID
     command: ros2 launch robot_bringup n1_walk.launch.py sim:=none

@@ -5,6 +5,7 @@ import os
 import random
 import signal
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -23,6 +24,7 @@ from locomotion_core.catalog import policy_path
 from locomotion_core.pairing import load_policy_for
 from locomotion_core.robot import load_robot
 from node_runtime.messages import PUBLISH, nanoseconds
+from node_runtime.priority import WAKE_UP_LIMIT
 from sim_bridge.closed_loop import ClosedLoop
 from sim_bridge.engine import open_engine
 from sim_bridge.simulation import Imperfections, Simulation
@@ -278,3 +280,15 @@ def test_video_or_what_to_install(tmp_path):
     with Image.open(summary["video"]) as video:
         assert video.n_frames == 10
         assert np.asarray(video.convert("L")).std() > 15
+
+
+@pytest.mark.skipif(not os.access(WAKE_UP_LIMIT, os.W_OK), reason="may not keep the cores awake")
+@pytest.mark.parametrize(("pace", "awake"), [((), True), (("--fast",), False)])
+def test_a_paced_run_keeps_the_cores_awake(pace, awake):
+    with Graph("cassie", *pace) as graph:
+        graph.wait_for_mode("walk")
+        descriptors = Path(f"/proc/{graph.child('joint_controller_node').pid}/fd")
+        assert (WAKE_UP_LIMIT in map(os.readlink, descriptors.iterdir())) == awake
+        if awake:
+            with open(WAKE_UP_LIMIT, "rb", buffering=0) as limit:
+                assert limit.read(4) == bytes(4)

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 LOCK_PAGES_IN_USE = 1 | 4  # MCL_CURRENT | MCL_ONFAULT
+WAKE_UP_LIMIT = "/dev/cpu_dma_latency"  # the kernel heeds a request for as long as it is open
 
 
 def raise_priority(priority: int, pid: int | None = None) -> bool:
@@ -18,5 +19,14 @@ def raise_priority(priority: int, pid: int | None = None) -> bool:
             with contextlib.suppress(ProcessLookupError):
                 os.sched_setscheduler(int(thread.name), scheduler, os.sched_param(priority))
     except PermissionError:
+        return False
+    return True
+
+
+def keep_cores_awake() -> bool:
+    """Until this process ends, idle cores poll rather than sleep. False if not allowed."""
+    try:
+        os.write(os.open(WAKE_UP_LIMIT, os.O_WRONLY), bytes(4))  # 0 microseconds
+    except OSError:
         return False
     return True

@@ -20,6 +20,7 @@ from node_runtime.diagnostics import Diagnostics
 from node_runtime.inbox import Inbox, Waiter
 from node_runtime.loop_node import LoopNode
 from node_runtime.messages import LATCHED, newest
+from node_runtime.priority import keep_cores_awake
 from node_runtime.sensor_reader import SensorReader
 from policy_controller.command_output import EffortOutput, PositionOutput
 from policy_controller.peers import SimulationGuard, rival
@@ -69,6 +70,8 @@ class JointControllerNode(LoopNode[JointControllerSettings]):
         self._announced: Mode | None = None
         self._announce()
         self.raise_priority(settings)
+        if settings.priority:
+            keep_cores_awake()  # each tick wakes three threads, and a sleeping core is slow to wake
 
     def cycle(self) -> None:
         controller = self._controller

@@ -45,7 +45,9 @@ def bench(
         print(json.dumps(results))
         return
     scheduling = "with" if results["real_time_scheduling"] else "without"
-    table = Table("", "ours", "baseline", caption=f"ours ran {scheduling} real-time scheduling")
+    cores = "were kept awake" if results["cores_awake"] else "could sleep"
+    caption = f"ours ran {scheduling} real-time scheduling; idle cores {cores}"
+    table = Table("", "ours", "baseline", caption=caption)
     for key, (label, scale, unit) in ROWS.items():
         table.add_row(
             label, *(f"{scale * results[name][key]:.2f} {unit}" for name in ("ours", "baseline"))

@@ -23,7 +23,7 @@ from locomotion_core.policy_link import PolicyLink
 from locomotion_core.robot import Robot, load_robot
 from locomotion_core.sample import Sample
 from node_runtime.isolation import THIS_MACHINE_ONLY
-from node_runtime.priority import raise_priority
+from node_runtime.priority import keep_cores_awake, raise_priority
 from robot_bringup.bench.latency import timing
 from robot_bringup.bench.replay_driver import ReplayDriver
 from robot_bringup.graph import node_graph
@@ -73,6 +73,7 @@ def compare(robot_name: str, policy_file: str, seconds: float, busy: bool, prior
     node = Node("bench_driver", namespace=namespace)
     driver = ReplayDriver(node, robot, walk)
     results: dict = {"real_time_scheduling": raise_priority(DRIVER_PRIORITY) and priority > 0}
+    results["cores_awake"] = priority > 0 and keep_cores_awake()  # for the baseline too
     gc.disable()
     for name, commands in ("ours", ours), ("baseline", baseline):
         with _running(commands) as processes, _running(load):
