@@ -9,10 +9,10 @@ duration: null     # s; null: until Ctrl-C
 record: ""         # a new folder for a bag, relative to this file
 view: false
 namespace: ""
-priority: 60       # real-time priority of the control loop; 0: ordinary scheduling
+priority: 60       # real-time priority of the control loop; 0: ordinary, and idle cores may sleep
 output: effort     # or position, for drivers that close the PD loop in the motor
 topics: {}         # other names, such as {joint_states: /robot_joint_states}
-publish_tf: true   # false: leave `odom` to the base, and `base_footprint`, to another program
+publish_tf: true   # false: another program publishes the base and base_footprint on tf
 gains: {}          # in place of the policy's, such as {left_knee: {kp: 90, kd: 3}}
 
 # Simulation only.

@@ -290,5 +290,5 @@ def test_a_paced_run_keeps_the_cores_awake(pace, awake):
         descriptors = Path(f"/proc/{graph.child('joint_controller_node').pid}/fd")
         assert (WAKE_UP_LIMIT in map(os.readlink, descriptors.iterdir())) == awake
         if awake:
-            with open(WAKE_UP_LIMIT, "rb", buffering=0) as limit:
+            with Path(WAKE_UP_LIMIT).open("rb", buffering=0) as limit:
                 assert limit.read(4) == bytes(4)
