@@ -175,6 +175,17 @@ def test_the_bridge_damps_by_itself_when_commands_stop(n1):
         assert np.median([np.abs(m.effort + brake * m.velocity).max() for m in states]) < 1
 
 
+def test_a_simulator_that_falls_behind_real_time_says_so():
+    with Graph("n1", "--realtime") as graph:
+        states = graph.collect(JointState, "joint_states")
+        graph.wait_for(lambda: states and any(states[-1].effort))  # it has been let go
+        bridge = graph.child("bridge_node")
+        bridge.suspend()
+        time.sleep(0.3)
+        bridge.resume()
+        graph.wait_for(lambda: "behind real time" in graph.log)
+
+
 def test_a_second_run_is_refused():
     with Graph("n1") as graph:
         graph.wait_for_mode("walk")

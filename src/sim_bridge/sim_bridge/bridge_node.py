@@ -34,6 +34,7 @@ from sim_bridge.video import Motion
 
 COMMAND_TIMEOUT = 50 * TICK  # then real time damps, and lockstep sends the tick again
 MAX_CATCH_UP = SECOND  # time lost beyond this is written off rather than raced through
+BEHIND = 40 * TICK  # nearly what the joint controller takes for stale data
 PATIENCE = 10 * SECOND
 
 
@@ -152,7 +153,10 @@ class BridgeNode(LoopNode[BridgeSettings]):
         now = time.monotonic_ns()
         self._due = max(self._due + TICK, now - MAX_CATCH_UP)
         if self._due > now:
+            self.report("pace", None)
             time.sleep((self._due - now) / SECOND)
+        elif now - self._due > BEHIND and self._released and not self.settings.lockstep:
+            self.report("pace", "the simulator is behind real time, so its data will look stale")
 
 
 def main() -> None:
