@@ -294,12 +294,13 @@ def test_video_or_what_to_install(tmp_path):
 
 
 @pytest.mark.skipif(not os.access(WAKE_UP_LIMIT, os.W_OK), reason="may not keep the cores awake")
-@pytest.mark.parametrize(("pace", "awake"), [((), True), (("--fast",), False)])
-def test_a_paced_run_keeps_the_cores_awake(pace, awake):
-    with Graph("cassie", *pace) as graph:
+@pytest.mark.parametrize(("config", "awake"), [("", 1), ("fast: true", 1), ("priority: 0", 0)])
+def test_keeps_the_cores_awake_unless_told_not_to(tmp_path, config, awake):
+    (tmp_path / "walk.yaml").write_text(config)
+    with Graph("cassie", "--config", tmp_path / "walk.yaml") as graph:
         graph.wait_for_mode("walk")
-        descriptors = Path(f"/proc/{graph.child('joint_controller_node').pid}/fd")
-        assert (WAKE_UP_LIMIT in map(os.readlink, descriptors.iterdir())) == awake
+        files = [fd for node in graph.children() for fd in Path(f"/proc/{node.pid}/fd").iterdir()]
+        assert [str(fd.resolve()) for fd in files].count(WAKE_UP_LIMIT) == awake
         if awake:
             with Path(WAKE_UP_LIMIT).open("rb", buffering=0) as limit:
                 assert limit.read(4) == bytes(4)

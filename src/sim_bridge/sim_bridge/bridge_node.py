@@ -21,7 +21,7 @@ from node_runtime.inbox import Inbox, Waiter
 from node_runtime.isolation import THIS_MACHINE_ONLY
 from node_runtime.loop_node import LoopNode
 from node_runtime.messages import EVERY_CHANGE, LATCHED, newest
-from node_runtime.priority import raise_priority
+from node_runtime.priority import keep_cores_awake, raise_priority
 from node_runtime.wire import JointStateReader
 from sim_bridge.engine import open_engine
 from sim_bridge.gazebo_engine import GazeboEngine
@@ -68,6 +68,8 @@ class BridgeNode(LoopNode[BridgeSettings]):
         self.raise_priority(settings, +1)  # as hardware, it waits for nobody
         if isinstance(engine, GazeboEngine) and engine.process and settings.priority:
             raise_priority(settings.priority + 1, engine.process.server.pid)
+        if settings.fast:
+            keep_cores_awake()  # the nodes take turns, so each tick waits for cores to wake
 
     def cycle(self) -> None:
         if self._awaits_recorder:
