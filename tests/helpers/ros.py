@@ -16,6 +16,7 @@ from node_runtime.messages import EVERY_CHANGE, newest
 from node_runtime.middleware import tuned_middleware
 
 TIMEOUT = 90
+ANNOUNCING = 4  # s; see fastdds.xml
 
 
 def free_domain():
@@ -38,6 +39,7 @@ class Probe:
             self.node = Node("probe", namespace=namespace, context=self._context)
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
+        self._began = time.monotonic()
         self.modes = []
         self.node.create_subscription(
             String, "mode", lambda m: self.modes.append(m.data), EVERY_CHANGE
@@ -58,6 +60,10 @@ class Probe:
 
     def wait_for_mode(self, mode):
         self.wait_for(lambda: self.modes[-1:] == [mode])
+
+    def wait_until_announced(self):
+        """Fast DDS can deadlock us if a peer leaves during our first, frequent announcements."""
+        self.wait_for(lambda: time.monotonic() > self._began + ANNOUNCING)
 
     def call(self, name, request=None, kind=Trigger):
         client = self.node.create_client(kind, name)

@@ -141,6 +141,7 @@ def test_topics_carry_what_the_docs_say(n1):
 def test_any_ending_ends_every_node(victim, number, code):
     with Graph("n1") as graph:
         graph.wait_for_mode("walk")
+        graph.wait_until_announced()
         assert len(graph.children()) >= 3
         if victim == "group":
             os.killpg(graph.process.pid, number)
