@@ -32,6 +32,12 @@ def yaw(orientation: Quaternion) -> float:
     return math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
 
 
+def heading(orientation: Quaternion) -> Quaternion:
+    """The level orientation that faces the same way."""
+    half = yaw(orientation) / 2
+    return 0.0, 0.0, math.sin(half), math.cos(half)
+
+
 def tilt(orientation: Quaternion) -> float:
     """The angle between the base's z axis and the world's."""
     x, y, z = up_vector(orientation)

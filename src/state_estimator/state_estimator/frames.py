@@ -1,11 +1,9 @@
 """The frames that navigation needs, as REP 105 and REP 120 define them."""
 
-import math
-
 from geometry_msgs.msg import TransformStamped
 
 from locomotion_core.robot import Robot
-from locomotion_core.rotations import Quaternion, Triple, multiply, to_base, yaw
+from locomotion_core.rotations import Quaternion, Triple, heading, multiply, to_base
 from node_runtime.messages import set_stamp
 from state_estimator.attitude import to_world
 from state_estimator.estimator import Estimate
@@ -26,8 +24,7 @@ def _footprint(estimate: Estimate) -> tuple[Triple, Quaternion]:
     x, y, z, w = turn = estimate.orientation
     left, right = (to_world(turn, sole) for sole in estimate.soles)
     place = (left[0] + right[0]) / 2, (left[1] + right[1]) / 2, min(left[2], right[2])
-    half = yaw(turn) / 2
-    return to_base(turn, place), multiply((-x, -y, -z, w), (0, 0, math.sin(half), math.cos(half)))
+    return to_base(turn, place), multiply((-x, -y, -z, w), heading(turn))
 
 
 def _transform(

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from locomotion_core.robot import GRAVITY, Robot
-from locomotion_core.rotations import Quaternion, Triple, yaw
+from locomotion_core.rotations import Quaternion, Triple, heading
 from state_estimator.attitude import to_world
 from state_estimator.floor import Floor
 from state_estimator.ground_forces import LIFTOFF, TOUCHDOWN
@@ -78,9 +78,7 @@ class Odometry:
             self._discord += (difference - self._discord) * (seen / DISCORD_TIME)
             self._lasting = max(0.0, math.hypot(*self._discord.tolist()) - LEG_ERROR)
         if learned is not None:
-            half = yaw(orientation) / 2
-            heading = (0.0, 0.0, math.sin(half), math.cos(half))
-            mean = self._correct(mean, to_world(heading, learned), LEARNED_ERROR)
+            mean = self._correct(mean, to_world(heading(orientation), learned), LEARNED_ERROR)
         self.position = self.position + mean * step
         self.velocity = mean + half_change
         for foot, sole in enumerate(soles):
